@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/crossfit-bench/crossfit/contracts"
+	"github.com/crossfit-bench/crossfit/services/internal/platform/lists"
 	"github.com/crossfit-bench/crossfit/services/internal/platform/store"
 	"github.com/crossfit-bench/crossfit/services/internal/spec/configuration"
 )
@@ -59,10 +60,10 @@ func (a *analyzer) index(ctx context.Context, runs ...contracts.Run) error {
 	return a.store.SaveConfigurations(ctx, rows...)
 }
 
-// completeIndex adds the runs of a benchmark, or of all, that were analyzed before there was an index.
-func (a *analyzer) completeIndex(ctx context.Context, benchmark string) error {
+// completeIndex adds the runs of some benchmarks, or else of all, that were analyzed before there was an index.
+func (a *analyzer) completeIndex(ctx context.Context, benchmarks ...string) error {
 	for {
-		runs, err := a.store.UnconfiguredRuns(ctx, benchmark, indexBatch)
+		runs, err := a.store.UnconfiguredRuns(ctx, benchmarks, indexBatch)
 		if err != nil || len(runs) == 0 {
 			return err
 		}
@@ -76,31 +77,48 @@ func (a *analyzer) completeIndexForDashboards(ctx context.Context) {
 	if !a.bus.AwaitWork(ctx) { // a command that only reads should not wait for this
 		return
 	}
-	if err := a.completeIndex(ctx, ""); err != nil && ctx.Err() == nil {
+	if err := a.completeIndex(ctx); err != nil && ctx.Err() == nil {
 		slog.Warn("the configurations of earlier runs could not be stored", "error", err)
 	}
 }
 
-// repeatsOf returns the newest other finished runs of a run's configuration, newest first.
+func benchmarksOf(runs []contracts.Run) []string {
+	return lists.Distinct(lists.Map(runs, func(run contracts.Run) string { return run.Definition.Name }))
+}
+
+// repeatsOf returns, by the ids of some runs, the newest other finished runs of each one's configuration, newest first.
+func (a *analyzer) repeatsOf(ctx context.Context, runs []contracts.Run, limit int) (map[string][]contracts.Run, error) {
+	if len(runs) == 0 {
+		return nil, nil
+	}
+	if err := a.completeIndex(ctx, benchmarksOf(runs)...); err != nil {
+		return nil, err
+	}
+	runs, err := a.sealed(ctx, runs...)
+	if err != nil {
+		return nil, err
+	}
+	keys := lists.Map(runs, func(run contracts.Run) string { return configuration.Of(run).Key })
+	indexed, err := a.store.RunsOfConfigurations(ctx, keys, limit+mostRuns)
+	if err != nil {
+		return nil, err
+	}
+	repeats := map[string][]contracts.Run{}
+	for i, run := range runs {
+		if repeats[run.ID], err = a.repeatsAmong(ctx, run, indexed[keys[i]], limit); err != nil {
+			return nil, err
+		}
+	}
+	return repeats, nil
+}
+
+// repeatsAmong checks what the index says, which is as of each run's analysis. It may since have failed, been changed or been deleted.
 // An application that CrossFit did not deploy can get a new build between any two runs, and a real change must
 // not pass for chance. So its runs count only once there are enough for most of them to share a build with another.
-func (a *analyzer) repeatsOf(ctx context.Context, run contracts.Run, limit int) ([]contracts.Run, error) {
+func (a *analyzer) repeatsAmong(ctx context.Context, run contracts.Run, ids []string, limit int) (repeats []contracts.Run, _ error) {
 	const fewestOfUnknownBuilds = 5
-	if err := a.completeIndex(ctx, run.Definition.Name); err != nil {
-		return nil, err
-	}
-	own, err := a.sealed(ctx, run)
-	if err != nil {
-		return nil, err
-	}
-	key := configuration.Of(own[0]).Key
-	ids, err := a.store.RunsOfConfiguration(ctx, key, limit+mostRuns)
-	if err != nil {
-		return nil, err
-	}
-	var repeats []contracts.Run
+	key := configuration.Of(run).Key
 	for i := 0; i < len(ids) && len(repeats) < limit; i++ {
-		// The index is as of a run's analysis. It may since have failed, been changed or been deleted.
 		found, err := a.sealedRuns(ctx, ids[i:i+1])
 		if contracts.HasCode(err, contracts.NotFound) {
 			continue
@@ -116,6 +134,11 @@ func (a *analyzer) repeatsOf(ctx context.Context, run contracts.Run, limit int) 
 		return nil, nil
 	}
 	return repeats, nil
+}
+
+// loneRuns are those that have a group to themselves.
+func loneRuns(groups [][]contracts.Run) []contracts.Run {
+	return slices.Concat(slices.DeleteFunc(slices.Clone(groups), func(runs []contracts.Run) bool { return len(runs) != 1 })...)
 }
 
 // nameConfigurations says, for each run, which of the others it repeats, and what tells it from the rest.

@@ -15,9 +15,9 @@ import (
 func (l lab) repeats(id string, limit int) []string {
 	run, err := l.bus.Run(l.t.Context(), id)
 	require.NoError(l.t, err)
-	repeats, err := l.repeatsOf(l.t.Context(), run, limit)
+	repeats, err := l.repeatsOf(l.t.Context(), []contracts.Run{run}, limit)
 	require.NoError(l.t, err)
-	return idsOf(repeats)
+	return idsOf(repeats[id])
 }
 
 func TestRepeatsAreTheNewestFinishedRunsOfOneConfiguration(t *testing.T) {
@@ -60,7 +60,7 @@ func BenchmarkRepeatsAmong20000Runs(b *testing.B) {
 	}
 	require.NoError(b, l.store.SaveRuns(b.Context(), runs))
 	began := time.Now()
-	require.NoError(b, l.completeIndex(b.Context(), ""))
+	require.NoError(b, l.completeIndex(b.Context()))
 	indexing := time.Since(began)
 	for b.Loop() {
 		require.Len(b, l.repeats("r0", 10), 10)

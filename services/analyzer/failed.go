@@ -11,14 +11,19 @@ import (
 	"github.com/crossfit-bench/crossfit/services/internal/spec/request"
 )
 
-// withFailures ranks a run's traced failures among its slowest complete requests.
-func (a *analyzer) withFailures(ctx context.Context, run string, slowest []contracts.TracedRequest, limit int) ([]contracts.TracedRequest, error) {
-	recorded, err := a.store.FailedRequests(ctx, run, "", limit)
-	if err != nil {
-		return nil, err
-	}
-	unrecorded, err := a.store.FailedTraces(ctx, run, limit)
-	if err != nil {
+// slowestOfAll ranks a run's traced failures among its slowest complete requests.
+func (a *analyzer) slowestOfAll(ctx context.Context, run string, limit int) ([]contracts.TracedRequest, error) {
+	var slowest, recorded, unrecorded []contracts.TracedRequest
+	if err := together(ctx, func(ctx context.Context) (err error) {
+		slowest, err = a.store.SlowestRequests(ctx, run, contracts.AnyStart, contracts.TotalOperation, limit)
+		return err
+	}, func(ctx context.Context) (err error) {
+		if recorded, err = a.store.FailedRequests(ctx, run, "", limit); err != nil {
+			return err
+		}
+		unrecorded, err = a.store.FailedTraces(ctx, run, limit)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	for _, failure := range slices.Concat(recorded, unrecorded) {

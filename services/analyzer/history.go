@@ -3,6 +3,7 @@ package analyzer
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/crossfit-bench/crossfit/contracts"
@@ -28,21 +29,43 @@ func (a *analyzer) history(ctx context.Context, listings []contracts.Listing) ([
 // keyedEntries have their measures and origins. Their configurations have the index's keys, but no names.
 func (a *analyzer) keyedEntries(ctx context.Context, listings []contracts.Listing) ([]contracts.HistoryEntry, error) {
 	ids := listedRuns(listings)
-	measures, err := a.store.Measures(ctx, ids, false)
-	if err != nil {
-		return nil, err
+	var ofRequests, ofMachines []string
+	for _, l := range listings {
+		if l.Kind == contracts.VM {
+			ofMachines = append(ofMachines, l.Run)
+		} else {
+			ofRequests = append(ofRequests, l.Run)
+		}
 	}
-	keys, err := a.indexedKeys(ctx, listings, ids)
-	if err != nil {
-		return nil, err
-	}
-	origins, err := a.store.Origins(ctx, ids)
+	var measures map[string][]contracts.Measure
+	var keys map[string]string
+	var origins map[string]contracts.Origin
+	err := together(ctx, func(ctx context.Context) (err error) {
+		measures, err = a.measuresOf(ctx, ofRequests, ofMachines, false)
+		return err
+	}, func(ctx context.Context) (err error) {
+		if keys, err = a.indexedKeys(ctx, listings, ids); err != nil {
+			return err
+		}
+		origins, err = a.store.Origins(ctx, ids)
+		return err
+	})
 	return lists.Map(listings, func(l contracts.Listing) contracts.HistoryEntry {
 		return contracts.HistoryEntry{
 			Listing: l, Origin: origins[l.Run], Configuration: contracts.NamedConfiguration{Key: keys[l.Run]},
 			Measures: append([]contracts.Measure{}, measures[l.Run]...),
 		}
 	}), err
+}
+
+func (a *analyzer) measuresOf(ctx context.Context, ofRequests, ofMachines []string, alike bool) (map[string][]contracts.Measure, error) {
+	measures, err := a.store.Totals(ctx, ofRequests, alike)
+	if err != nil {
+		return nil, err
+	}
+	medians, err := a.store.MetricMedians(ctx, ofMachines)
+	maps.Copy(measures, medians)
+	return measures, err
 }
 
 // nameEntries names the configurations of many runs. One finished run stands for all that have its key in the index.
@@ -99,15 +122,16 @@ func (a *analyzer) experimentResults(ctx context.Context, e contracts.Experiment
 	if err := a.renewAmong(ctx, slices.Concat(finished...), contracts.AnalyzeLimit); err != nil {
 		return nil, err
 	}
-	measures, err := a.store.Measures(ctx, slices.Concat(finished...), true)
+	described, err := a.store.UngroupedMetrics(ctx, slices.Concat(finished...))
 	if err != nil {
 		return nil, err
 	}
-	described, err := a.store.RunMetrics(ctx, slices.Concat(finished...), nil)
 	metrics := map[string][]contracts.RunMetric{}
 	for _, metric := range described {
 		metrics[metric.Run] = append(metrics[metric.Run], metric)
 	}
+	ofRequests := slices.DeleteFunc(slices.Concat(finished...), func(run string) bool { return metrics[run] != nil })
+	measures, err := a.measuresOf(ctx, ofRequests, slices.Collect(maps.Keys(metrics)), true)
 	var results []contracts.VariantResult
 	for i, variant := range e.Variants {
 		empty := contracts.VariantResult{Variant: variant, Runs: []string{}, Planned: e.Repetitions}

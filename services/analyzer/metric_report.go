@@ -33,7 +33,7 @@ func (a *analyzer) metricSections(ctx context.Context, runs []contracts.Run, req
 	} else if len(unfinished) > 0 {
 		results.Warnings = append(results.Warnings, fmt.Sprintf("Left out because they did not finish: %.500s", strings.Join(unfinished, ", ")))
 	}
-	err := a.completeIndex(ctx, "")
+	err := a.completeIndex(ctx, benchmarksOf(runs)...)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (a *analyzer) metricSections(ctx context.Context, runs []contracts.Run, req
 	if len(shown) > maxReportedConfigurations {
 		results.Warnings = append(results.Warnings, fmt.Sprintf("Single runs are shown for only %d of the %d configurations.", maxReportedConfigurations, len(shown)))
 	}
-	several := slices.ContainsFunc(runs, func(run contracts.Run) bool { return run.Definition.Name != runs[0].Definition.Name })
+	several := len(benchmarksOf(runs)) > 1
 	results.Latest = make([]report.MetricRun, min(len(shown), maxReportedConfigurations))
 	err = inParallel(ctx, len(results.Latest), func(ctx context.Context, i int) (err error) {
 		run := shown[i][len(shown[i])-1]

@@ -151,7 +151,7 @@ func (a *analyzer) countValues(ctx context.Context, run contracts.Run, names []s
 }
 
 func (a *analyzer) variability(ctx context.Context, request contracts.VariabilityRequest) ([]contracts.Variability, error) {
-	if err := a.completeIndex(ctx, ""); err != nil {
+	if err := a.completeIndex(ctx); err != nil {
 		return nil, err
 	}
 	rows, err := a.store.RunMetrics(ctx, request.Of, request.Of)

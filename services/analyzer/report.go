@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/crossfit-bench/crossfit/contracts"
 	"github.com/crossfit-bench/crossfit/services/internal/platform/lists"
 	"github.com/crossfit-bench/crossfit/services/internal/present"
@@ -22,8 +20,6 @@ const (
 	maxReportedConfigurations = 16
 	// fewRequests is the count up to which each request is a dot of its own.
 	fewRequests = 600
-	// reportQueries is how many of a report's queries run at once.
-	reportQueries = 4
 )
 
 func (a *analyzer) layout(ctx context.Context, request contracts.ReportRequest) (page present.Page, err error) {
@@ -125,19 +121,10 @@ func (a *analyzer) layoutRequests(ctx context.Context, runs []contracts.Run, req
 			tasks = append(tasks, func(ctx context.Context) error { return a.sample(ctx, runs[i], r, request.RequestLink != "") })
 		}
 	}
-	if err := inParallel(ctx, len(tasks), func(ctx context.Context, i int) error { return tasks[i](ctx) }); err != nil {
+	if err := together(ctx, tasks...); err != nil {
 		return present.Page{}, err
 	}
 	return report.Serverless(results), nil
-}
-
-func inParallel(ctx context.Context, count int, do func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(reportQueries)
-	for i := range count {
-		group.Go(func() error { return do(ctx, i) })
-	}
-	return group.Wait()
 }
 
 // detailTasks each fill in another field of a run's details. The slowest comes first.

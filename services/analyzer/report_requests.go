@@ -38,11 +38,10 @@ func (a *analyzer) slowest(ctx context.Context, request contracts.SlowestRequest
 		}
 	}
 	limit := cmp.Or(request.Limit, defaultSlowest)
-	slowest, err := a.store.SlowestRequests(ctx, run.ID, start, operation, limit)
-	if err != nil || operation != contracts.TotalOperation || start != "" && start != contracts.AnyStart {
-		return slowest, err
+	if operation == contracts.TotalOperation && (start == "" || start == contracts.AnyStart) {
+		return a.slowestOfAll(ctx, run.ID, limit)
 	}
-	return a.withFailures(ctx, run.ID, slowest, limit)
+	return a.store.SlowestRequests(ctx, run.ID, start, operation, limit)
 }
 
 // operationNamed finds one of the run's operations, in whatever case the user wrote it.

@@ -54,25 +54,24 @@ func (a *analyzer) entrants(ctx context.Context, request contracts.RankRequest) 
 		return nil, err
 	}
 	sides = make([]entrant, len(request.Sides))
-	runs, singles := make([][]contracts.Run, len(sides)), 0
+	runs := make([][]contracts.Run, len(sides))
 	for i, ids := range request.Sides {
 		if runs[i], sides[i].warnings, err = a.side(ctx, contracts.SideLetter(i), ids, request); err != nil {
 			return nil, err
-		}
-		if len(runs[i]) == 1 {
-			singles++
 		}
 	}
 	if err := refuseUnlikeTimes(slices.Concat(runs...)); err != nil {
 		return nil, err
 	}
-	for i, name := range configuration.Names(runs...) {
-		sides[i].ComparedSide, sides[i].runs = describeSide(name.String(), runs[i]), runs[i]
-		if len(runs[i]) > 1 || singles == 1 {
-			continue
-		}
-		if sides[i].repeats, err = a.repeatsOf(ctx, runs[i][0], mostRepeats); err != nil {
+	var repeats map[string][]contracts.Run
+	if lone := loneRuns(runs); len(lone) > 1 {
+		if repeats, err = a.repeatsOf(ctx, lone, mostRepeats); err != nil {
 			return nil, err
+		}
+	}
+	for i, name := range configuration.Names(runs...) {
+		if sides[i].ComparedSide, sides[i].runs = describeSide(name.String(), runs[i]), runs[i]; len(runs[i]) == 1 {
+			sides[i].repeats = repeats[runs[i][0].ID]
 		}
 	}
 	return sides, nil

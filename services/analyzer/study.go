@@ -108,19 +108,19 @@ func (a *analyzer) readStudy(ctx context.Context, e contracts.ExperimentStatus) 
 func readVariants[T any](ctx context.Context, a *analyzer, s study, read runReader[T]) (own, repeats [][]T, err error) {
 	const fewestSampled = 200
 	sampled := max(2*sampleBudget/len(slices.Concat(s.runs...)), fewestSampled)
+	others, err := a.repeatsOf(ctx, loneRuns(s.runs), mostRepeats)
+	if err != nil {
+		return nil, nil, err
+	}
 	own, repeats = make([][]T, len(s.runs)), make([][]T, len(s.runs))
 	return own, repeats, inParallel(ctx, len(s.runs), func(ctx context.Context, variant int) (err error) {
 		runs := s.runs[variant]
-		var others []contracts.Run
-		if len(runs) == 1 {
-			if others, err = a.repeatsOf(ctx, runs[0], mostRepeats); err != nil {
-				return err
-			}
+		if len(runs) != 1 {
+			own[variant], err = readRuns(ctx, runs, nil, sampled, read)
+			return err
 		}
-		results, err := readRuns(ctx, runs, others, sampled, read)
-		if own[variant] = results[:len(runs)]; len(runs) == 1 {
-			repeats[variant] = results
-		}
+		repeats[variant], err = readRuns(ctx, runs, others[runs[0].ID], sampled, read)
+		own[variant] = repeats[variant][:1]
 		return err
 	})
 }

@@ -86,21 +86,22 @@ func (s *Service) addToCatalog(ctx context.Context, e contracts.ExperimentStatus
 
 // List lists the experiments of a benchmark, or of all, newest first. A limit of zero means no limit.
 func (s *Service) List(ctx context.Context, benchmark string, limit, offset int) ([]contracts.ExperimentStatus, error) {
-	if limit < 0 || offset < 0 {
-		return nil, contracts.Errorf(contracts.Invalid, "the limit and the offset cannot be negative")
-	}
-	ids, err := s.idsOf(ctx, benchmark)
-	if err != nil {
-		return nil, err
-	}
-	ids = ids[min(offset, len(ids)):]
-	return s.read(ctx, ids[:min(cmp.Or(limit, len(ids)), len(ids))])
+	page, _, err := s.Page(ctx, benchmark, limit, offset)
+	return page, err
 }
 
-// Count says how many experiments a benchmark has, or all have.
-func (s *Service) Count(ctx context.Context, benchmark string) (int, error) {
-	ids, err := s.idsOf(ctx, benchmark)
-	return len(ids), err
+// Page is List that also says how many there are in all.
+func (s *Service) Page(ctx context.Context, benchmark string, limit, offset int) (page []contracts.ExperimentStatus, total int, err error) {
+	if limit < 0 || offset < 0 {
+		return nil, 0, contracts.Errorf(contracts.Invalid, "the limit and the offset cannot be negative")
+	}
+	all, err := s.idsOf(ctx, benchmark)
+	if err != nil {
+		return nil, 0, err
+	}
+	ids := all[min(offset, len(all)):]
+	page, err = s.read(ctx, ids[:min(cmp.Or(limit, len(ids)), len(ids))])
+	return page, len(all), err
 }
 
 func (s *Service) idsOf(ctx context.Context, benchmark string) (ids []string, err error) {

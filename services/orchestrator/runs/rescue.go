@@ -34,11 +34,14 @@ func (s *Service) Rescue(ctx context.Context, id string, request contracts.Relea
 
 // GivenUp lists the runs that have ended, but may still have resources.
 func (s *Service) GivenUp(ctx context.Context) ([]contracts.Run, error) {
-	unreleased, err := s.List(ctx, contracts.RunFilter{Unreleased: true})
+	if err := s.SyncStore(ctx); err != nil {
+		return nil, err
+	}
+	ids, err := s.store.PossiblyUnreleased(ctx)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.bus.ExistingRuns(ctx, lists.Map(unreleased, func(l contracts.Listing) string { return l.Run }))
+	runs, err := s.bus.ExistingRuns(ctx, ids)
 	return slices.DeleteFunc(runs, func(run contracts.Run) bool { return !run.GivenUp() }), err
 }
 
@@ -53,11 +56,8 @@ func (s *Service) CountUnreleased(ctx context.Context) (int, error) {
 	ids := lists.Map(marks, func(mark bus.Mark) string { return mark.Run })
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	listed, _ := s.store.ListRuns(limited, contracts.RunFilter{Unreleased: true})
-	for _, listing := range listed {
-		ids = lists.AppendNew(ids, listing.Run)
-	}
-	runs, err := s.bus.ExistingRuns(ctx, ids)
+	listed, _ := s.store.PossiblyUnreleased(limited)
+	runs, err := s.bus.ExistingRuns(ctx, lists.AppendNew(ids, listed...))
 	return len(slices.DeleteFunc(runs, func(run contracts.Run) bool { return run.Released })), err
 }
 

@@ -34,7 +34,7 @@ func (s *Service) List(ctx context.Context, filter contracts.RunFilter) ([]contr
 
 // Count says how many runs List would return without a limit and an offset.
 func (s *Service) Count(ctx context.Context, filter contracts.RunFilter) (int, error) {
-	filter.State, filter.Limit, filter.Offset = contracts.State(strings.ToUpper(string(filter.State))), 0, 0
+	filter.State = contracts.State(strings.ToUpper(string(filter.State)))
 	return s.store.CountRuns(ctx, filter)
 }
 

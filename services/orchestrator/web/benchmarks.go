@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/crossfit-bench/crossfit/contracts"
 	"github.com/crossfit-bench/crossfit/dashboards"
 	"github.com/crossfit-bench/crossfit/services/internal/present"
@@ -69,6 +71,12 @@ func (s *Site) showBenchmark(v *visit, view benchmarkView) (err error) {
 	if view.Held, err = s.held(v.Context(), func(run contracts.Run) bool { return run.Definition.Name == name }); err != nil {
 		return err
 	}
+	var drift contracts.Drift
+	var searching errgroup.Group
+	searching.Go(func() (err error) {
+		drift, err = s.o.Results.Drift(v.Context(), name)
+		return err
+	})
 	view.History, view.Pager, err = paged(v, func(limit, offset int) ([]contracts.HistoryEntry, error) {
 		return s.o.Results.History(v.Context(), name, limit, offset)
 	}, func() (int, error) { return s.o.Runs.Count(v.Context(), contracts.RunFilter{Benchmark: name}) })
@@ -81,8 +89,7 @@ func (s *Site) showBenchmark(v *visit, view benchmarkView) (err error) {
 		v.address = benchmarkPath(name)
 	}
 	if len(view.History) > 0 {
-		drift, err := s.o.Results.Drift(v.Context(), name)
-		if err != nil {
+		if err := searching.Wait(); err != nil {
 			view.Outage = err.Error()
 		}
 		view.drawHistory(drift.Changes)

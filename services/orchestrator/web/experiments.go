@@ -16,9 +16,11 @@ type experimentsView struct {
 
 func (s *Site) experiments(v *visit) (err error) {
 	var view experimentsView
-	view.Experiments, view.Pager, err = paged(v, func(limit, offset int) ([]contracts.ExperimentStatus, error) {
-		return s.o.Experiments.List(v.Context(), v.query("benchmark"), limit, offset)
-	}, func() (int, error) { return s.o.Experiments.Count(v.Context(), v.query("benchmark")) })
+	var total int
+	view.Experiments, view.Pager, err = paged(v, func(limit, offset int) (page []contracts.ExperimentStatus, err error) {
+		page, total, err = s.o.Experiments.Page(v.Context(), v.query("benchmark"), limit, offset)
+		return page, err
+	}, func() (int, error) { return total, nil })
 	if err != nil {
 		return err
 	}

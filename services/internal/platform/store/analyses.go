@@ -74,16 +74,38 @@ func (s *Store) SaveAnalysis(ctx context.Context, run string, attempt int, a Ana
 
 // Analysis reads what SaveAnalysis stored for that attempt, with the samples only if they are asked for.
 func (s *Store) Analysis(ctx context.Context, run string, attempt int, withSamples bool) (a Analysis, found bool, err error) {
-	const statement = "SELECT true, details, if({sampled:Bool}, path_samples, []) FROM analyses FINAL WHERE run = {run:String} AND attempt = {attempt:UInt32}"
-	p := params{"run": run, "attempt": attempt, "sampled": withSamples}
-	if err := s.readRow(ctx, statement, p, &found, asJSON(&a), &a.Profile.Samples); err != nil || !found {
+	columns := "SELECT true, details, operations"
+	var operations []map[string]any
+	var samples []string
+	fields := []any{&found, asJSON(&a), &operations}
+	if withSamples {
+		columns, fields = columns+", arrayMap(sample -> "+packed("sample")+", arrayConcat(samples, path_samples))", append(fields, &samples)
+	}
+	p := params{"run": run, "attempt": attempt}
+	if err := s.readRow(ctx, columns+" FROM analyses FINAL WHERE run = {run:String} AND attempt = {attempt:UInt32}", p, fields...); err != nil || !found {
 		return a, false, err
 	}
-	// The view run_operations takes four times as long, and always reads the samples.
-	source := "'' FROM analyses FINAL ARRAY JOIN operations AS o"
-	if withSamples {
-		source = packed("sample") + " FROM analyses FINAL ARRAY JOIN operations AS o, samples AS sample"
+	if a.Operations = lists.Map(operations, storedOperation); withSamples {
+		a.shareOut(lists.Map(samples, func(sample string) []float64 { return unpack[float64](nil, sample) }))
 	}
-	a.Operations, err = s.scanOperations(ctx, "SELECT untuple(o), "+source+" WHERE run = {run:String} ORDER BY o.start_kind, o.position", p)
-	return a, true, err
+	return a, true, nil
+}
+
+func storedOperation(o map[string]any) Operation {
+	figure := func(name string) float64 { return o[name].(float64) }
+	return Operation{
+		Start: contracts.StartKind(o["start_kind"].(string)), Position: o["position"].(uint32), Kurtosis: figure("kurtosis"),
+		OperationStats: contracts.OperationStats{
+			Name: o["name"].(string), N: int(o["n"].(uint64)), Negative: int(o["negative"].(uint64)), Mean: figure("mean"), Std: figure("std"), Share: figure("share"),
+			Min: figure("min"), P25: figure("p25"), P50: figure("p50"), P75: figure("p75"), P95: figure("p95"), P99: figure("p99"), Max: figure("max"),
+		},
+	}
+}
+
+// shareOut takes the samples of the operations, followed by those of the path's spans.
+func (a *Analysis) shareOut(samples [][]float64) {
+	for i := range a.Operations {
+		a.Operations[i].Sample = samples[i]
+	}
+	a.Profile.Samples = samples[len(a.Operations):]
 }

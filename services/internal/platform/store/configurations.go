@@ -27,14 +27,17 @@ func (s *Store) SaveConfigurations(ctx context.Context, runs ...ConfiguredRun) e
 	})
 }
 
-// UnconfiguredRuns returns some of the runs that have results and no stored configuration. An empty benchmark stands for all.
-func (s *Store) UnconfiguredRuns(ctx context.Context, benchmark string, limit int) ([]contracts.Run, error) {
+// UnconfiguredRuns returns some of the runs that have results and no stored configuration. No benchmarks stand for all.
+func (s *Store) UnconfiguredRuns(ctx context.Context, benchmarks []string, limit int) ([]contracts.Run, error) {
+	chosen := "true"
+	if len(benchmarks) > 0 {
+		chosen = "benchmark IN {benchmarks:Array(String)}"
+	}
 	ids, err := column[string](ctx, s, `
 		SELECT run FROM runs FINAL
-		WHERE ({benchmark:String} = '' OR benchmark = {benchmark:String})
-		  AND (state = 'FINISHED' OR (run, attempt) IN (SELECT run, attempt FROM run_metrics WHERE succeeded))
-		  AND run NOT IN (SELECT run FROM configurations)
-		ORDER BY run LIMIT {limit:UInt64}`, params{"benchmark": benchmark, "limit": limit})
+		WHERE `+chosen+` AND run NOT IN (SELECT run FROM configurations WHERE `+chosen+`)
+		  AND (state = 'FINISHED' OR (run, attempt) IN (SELECT run, attempt FROM run_metrics WHERE succeeded AND `+chosen+`))
+		ORDER BY run LIMIT {limit:UInt64}`, params{"benchmarks": benchmarks, "limit": limit})
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
@@ -43,16 +46,15 @@ func (s *Store) UnconfiguredRuns(ctx context.Context, benchmark string, limit in
 	})
 }
 
-// RunsOfConfiguration lists the newest runs that have a key.
-func (s *Store) RunsOfConfiguration(ctx context.Context, key string, limit int) ([]string, error) {
-	return column[string](ctx, s, `
-		SELECT run FROM configurations FINAL
-		WHERE key = {key:String}
-		ORDER BY created DESC, run LIMIT {limit:UInt64}`, params{"key": key, "limit": limit})
+// RunsOfConfigurations lists, for each key, the newest runs that have it.
+func (s *Store) RunsOfConfigurations(ctx context.Context, keys []string, limit int) (map[string][]string, error) {
+	return readMap[[]string](ctx, s, `
+		SELECT key, arrayMap(r -> r.2, arraySlice(arraySort(groupArray((-toUnixTimestamp64Micro(created), run))), 1, {limit:UInt64}))
+		FROM configurations FINAL WHERE key IN {keys:Array(String)} GROUP BY key`, params{"keys": keys, "limit": limit})
 }
 
 // ConfigurationKeys returns the keys of those runs that have one stored.
 func (s *Store) ConfigurationKeys(ctx context.Context, ids []string) (map[string]string, error) {
-	const statement = "SELECT run, key FROM configurations FINAL WHERE run IN splitByChar(',', {runs:String})"
+	const statement = "SELECT run, key FROM configurations FINAL WHERE run IN " + wantedRuns
 	return readMap[string](ctx, s, statement, params{"runs": strings.Join(ids, ",")})
 }

@@ -21,11 +21,13 @@ type HistoryStamp struct {
 
 // Drift returns the stamp of a benchmark's history, and the stored search if it is of that very history.
 func (s *Store) Drift(ctx context.Context, benchmark string) (stamp HistoryStamp, found *contracts.Drift, err error) {
-	const statement = `
-		WITH assumeNotNull((SELECT max(stamp) FROM history_stamps WHERE benchmark = {benchmark:String})) AS current
-		SELECT current, toBool(count() > 0), ifNull(anyOrNullIf(found, stamp = current), 'null') FROM drift FINAL WHERE benchmark = {benchmark:String}`
 	stamp.read = time.Now()
-	err = s.readRow(ctx, statement, params{"benchmark": benchmark}, &stamp.runs, &stamp.Stored, asJSON(&found))
+	p := params{"benchmark": benchmark}
+	if err := s.readRow(ctx, "SELECT stamp FROM history_stamps WHERE benchmark = {benchmark:String}", p, &stamp.runs); err != nil {
+		return stamp, nil, err
+	}
+	p["stamp"] = stamp.runs
+	err = s.readRow(ctx, "SELECT true, if(stamp = {stamp:UInt64}, found, '') FROM drift FINAL WHERE benchmark = {benchmark:String}", p, &stamp.Stored, asJSON(&found))
 	return stamp, found, err
 }
 

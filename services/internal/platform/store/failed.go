@@ -16,7 +16,11 @@ func (s *Store) FailedRequests(ctx context.Context, run, traceID string, limit i
 		SELECT trace_id, toUnixTimestamp64Micro(sent), duration_us / 1000, status, toString(outcome) FROM failures
 		WHERE trace_id IN (SELECT trace_id FROM spans WHERE run = {run:String} AND trace_id IN (SELECT trace_id FROM failures))
 		ORDER BY duration_us DESC, trace_id LIMIT {limit:UInt64}`
-	return readRows(ctx, s, statement, params{"run": run, "id": traceID, "limit": limit}, func(row driver.Rows, r *contracts.TracedRequest) error {
+	p := params{"run": run, "id": traceID, "limit": limit}
+	if found, err := s.exists(ctx, "requests WHERE run = {run:String} AND outcome != 'ok'", p); !found {
+		return nil, err
+	}
+	return readRows(ctx, s, statement, p, func(row driver.Rows, r *contracts.TracedRequest) error {
 		r.Failed, r.Start = true, contracts.UnknownStart
 		return row.Scan(&r.TraceID, &r.Began, &r.Duration, &r.Status, (*string)(&r.Outcome))
 	})
@@ -24,5 +28,10 @@ func (s *Store) FailedRequests(ctx context.Context, run, traceID string, limit i
 
 // FailedTraces is FailedRequests for a run without client records, in which a trace's root says how its request ended.
 func (s *Store) FailedTraces(ctx context.Context, run string, limit int) ([]contracts.TracedRequest, error) {
-	return s.tracedRequests(ctx, "AND failed AND client_us < 0 ORDER BY if(duration_us = 0, root_us, duration_us) DESC, trace_id LIMIT {limit:UInt32}", params{"run": run, "limit": limit})
+	const failed = "AND failed AND client_us < 0"
+	p := params{"run": run, "limit": limit}
+	if found, err := s.exists(ctx, "traces WHERE run = {run:String} "+failed, p); !found {
+		return nil, err
+	}
+	return s.tracedRequests(ctx, failed+" ORDER BY if(duration_us = 0, root_us, duration_us) DESC, trace_id LIMIT {limit:UInt32}", p)
 }

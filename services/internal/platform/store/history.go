@@ -9,27 +9,37 @@ import (
 	"github.com/crossfit-bench/crossfit/contracts"
 )
 
-// Measures returns the headline figures of those runs that have been analyzed, from the same rows as their summaries.
-// With alike, they cover the same requests in every run, as in a comparison: all of them if one run has no warm ones.
+// wantedRuns takes ids as one text, which is far quicker to parse than an array of thousands.
+const wantedRuns = "splitByChar(',', {runs:String})"
+
+// Totals returns the headline figure of those runs of requests that have been analyzed, from the same rows as their summaries.
+// With alike, it covers the same requests in every run, as in a comparison: all of them if one run has no warm ones.
 // A run of earlier contracts.PathRules has none, since its total cannot stand beside the others.
-func (s *Store) Measures(ctx context.Context, runs []string, alike bool) (map[string][]contracts.Measure, error) {
+func (s *Store) Totals(ctx context.Context, runs []string, alike bool) (map[string][]contracts.Measure, error) {
+	covered := "covers"
+	if alike {
+		covered = "if((SELECT count() FROM analyses FINAL WHERE run IN " + wantedRuns + " AND covers = 'all' AND complete > 0) > 0, 'all', covers)"
+	}
 	// The view run_operations would unfold every operation with its sample, only to keep the last of one kind.
-	const statement = `
-		WITH splitByChar(',', {runs:String}) AS wanted,
-			{alike:Bool} AND (SELECT count() FROM run_accounting WHERE run IN wanted AND covers = 'all' AND complete > 0) > 0 AS of_all,
-			arrayLastIndex(kind -> kind = if(of_all, 'all', covers), operations.start_kind) AS total
-		SELECT * FROM (
-			SELECT toString(run), {total:String} AS measure, 'ms', operations.n[total], operations.p50[total] FROM analyses FINAL
-			WHERE run IN wanted AND rules >= {rules:UInt8} AND total > 0
-			UNION ALL
-			SELECT toString(run), toString(metric), toString(unit), n, assumeNotNull(p50) FROM latest_metrics
-			WHERE run IN wanted AND scale IN ('interval', 'ratio') AND p50 IS NOT NULL
-		) ORDER BY measure`
+	return s.measures(ctx, runs, `
+		WITH arrayLastIndex(kind -> kind = `+covered+`, operations.start_kind) AS total
+		SELECT run, {total:String}, 'ms', operations.n[total], operations.p50[total] FROM analyses FINAL
+		WHERE run IN `+wantedRuns+` AND rules >= {rules:UInt8} AND total > 0`, params{"total": contracts.TotalOperation, "rules": contracts.PathRules})
+}
+
+// MetricMedians returns the headline figures of those VM runs that have been analyzed.
+func (s *Store) MetricMedians(ctx context.Context, runs []string) (map[string][]contracts.Measure, error) {
+	return s.measures(ctx, runs, `
+		SELECT run, toString(metric) AS name, toString(unit), n, assumeNotNull(p50) FROM latest_metrics
+		WHERE run IN `+wantedRuns+` AND scale IN ('interval', 'ratio') AND p50 IS NOT NULL ORDER BY name`, params{})
+}
+
+func (s *Store) measures(ctx context.Context, runs []string, statement string, p params) (map[string][]contracts.Measure, error) {
 	measures := map[string][]contracts.Measure{}
 	if len(runs) == 0 {
 		return measures, nil
 	}
-	p := params{"runs": strings.Join(runs, ","), "alike": alike, "total": contracts.TotalOperation, "rules": contracts.PathRules}
+	p["runs"] = strings.Join(runs, ",")
 	err := s.query(ctx, statement, p, func(row driver.Rows) error {
 		var run string
 		var measure contracts.Measure
@@ -42,7 +52,7 @@ func (s *Store) Measures(ctx context.Context, runs []string, alike bool) (map[st
 
 // Origins says what started each of those runs that came from a stored definition or an experiment.
 func (s *Store) Origins(ctx context.Context, runs []string) (map[string]contracts.Origin, error) {
-	const statement = "SELECT run, origin FROM runs FINAL WHERE run IN splitByChar(',', {runs:String}) AND origin != ''"
+	const statement = "SELECT run, origin FROM runs FINAL WHERE run IN " + wantedRuns + " AND origin != ''"
 	origins := map[string]contracts.Origin{}
 	err := s.query(ctx, statement, params{"runs": strings.Join(runs, ",")}, func(row driver.Rows) error {
 		var run string

@@ -158,11 +158,7 @@ func (s *Store) operations(ctx context.Context, withSamples bool, source string,
 	if withSamples {
 		sample = packed("sample")
 	}
-	return s.scanOperations(ctx, columns+sample+" FROM "+source+" ORDER BY start_kind, position", p)
-}
-
-func (s *Store) scanOperations(ctx context.Context, statement string, p params) ([]Operation, error) {
-	return readRows(ctx, s, statement, p, func(row driver.Rows, o *Operation) error {
+	return readRows(ctx, s, columns+sample+" FROM "+source+" ORDER BY start_kind, position", p, func(row driver.Rows, o *Operation) error {
 		return row.Scan((*string)(&o.Start), &o.Position, &o.Name, asInt(&o.N), &o.Mean, &o.Std, &o.Kurtosis,
 			&o.Min, &o.P25, &o.P50, &o.P75, &o.P95, &o.P99, &o.Max, &o.Share, asInt(&o.Negative), asPacked(&o.Sample))
 	})

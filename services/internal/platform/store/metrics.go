@@ -55,10 +55,19 @@ func (s *Store) SaveRunMetrics(ctx context.Context, runs ...AnalyzedRun) error {
 
 // RunMetrics returns the stored metrics of the named runs, and of the named benchmarks' runs.
 func (s *Store) RunMetrics(ctx context.Context, runs, benchmarks []string) ([]contracts.RunMetric, error) {
+	return s.runMetrics(ctx, "vm_metrics", runs, benchmarks)
+}
+
+// UngroupedMetrics is a quicker RunMetrics whose names of configurations must not be relied on.
+func (s *Store) UngroupedMetrics(ctx context.Context, runs []string) ([]contracts.RunMetric, error) {
+	return s.runMetrics(ctx, "latest_metrics", runs, nil)
+}
+
+func (s *Store) runMetrics(ctx context.Context, view string, runs, benchmarks []string) ([]contracts.RunMetric, error) {
 	return readRows(ctx, s, `
 		SELECT run, attempt, succeeded, benchmark, created, configuration, metric, unit, scale, direction, ifNull(hourly_price, 0),
 		       n, mean, std, rsd, p50, median_level, mapKeys(counts), mapValues(counts)
-		FROM vm_metrics
+		FROM `+view+`
 		WHERE run IN {runs:Array(String)} OR benchmark IN {benchmarks:Array(String)}
 		ORDER BY benchmark, metric, configuration, created`, params{"runs": runs, "benchmarks": benchmarks}, func(row driver.Rows, m *contracts.RunMetric) error {
 		var labels []string

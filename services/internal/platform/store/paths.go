@@ -34,7 +34,11 @@ func (s *Store) measurePaths(ctx context.Context, p params, paths *Paths) error 
 // RunsOfEarlierRules lists the runs whose analysis rests on earlier contracts.PathRules, newest first.
 func (s *Store) RunsOfEarlierRules(ctx context.Context) ([]string, error) {
 	const statement = "SELECT run FROM analyses FINAL WHERE rules < {rules:UInt8} ORDER BY bitAnd(version, 0xFFFFFFFFFFF) DESC"
-	return column[string](ctx, s, statement, params{"rules": contracts.PathRules})
+	p := params{"rules": contracts.PathRules}
+	if found, err := s.exists(ctx, "analyses WHERE rules < {rules:UInt8}", p); !found {
+		return nil, err
+	}
+	return column[string](ctx, s, statement, p)
 }
 
 // SampleRequests draws some of a run's traced requests that did not fail, of those with at most so many spans. It always draws the same.

@@ -87,10 +87,7 @@ func (s *Store) RouteAnalysis(ctx context.Context, run string, attempt int, rout
 	}
 	a = stored.Analysis
 	if a.Operations = stored.Listed; withSamples {
-		for i := range a.Operations {
-			a.Operations[i].Sample = samples[i]
-		}
-		a.Profile.Samples = samples[len(a.Operations):]
+		a.shareOut(samples)
 	}
 	return a, true, nil
 }

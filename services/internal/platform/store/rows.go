@@ -18,27 +18,41 @@ func (s scanner) Scan(value any) error { return s(value) }
 // asInt scans an integer of any size, where the driver insists on the column's own.
 func asInt(into *int) scanner {
 	return func(value any) error {
-		*into = int(reflect.ValueOf(value).Convert(reflect.TypeFor[int]()).Int())
+		if number := reflect.ValueOf(value); number.CanInt() {
+			*into = int(number.Int())
+		} else {
+			*into = int(number.Uint())
+		}
 		return nil
 	}
 }
 
+// asJSON takes an empty text for no value.
 func asJSON(into any) scanner {
-	return func(value any) error { return json.Unmarshal([]byte(value.(string)), into) }
+	return func(value any) error {
+		if value == "" {
+			return nil
+		}
+		return json.Unmarshal([]byte(value.(string)), into)
+	}
 }
 
 // packed sends an array of 64-bit numbers as its bytes, since the driver scans an array by reflection, value by value.
 // The last number is there because ClickHouse may cut zeros off the end.
 func packed(array string) string { return "reinterpretAsString(arrayPushBack(" + array + ", -1))" }
 
-// asPacked reuses the room that a slice has.
+// unpack reuses the room that a slice has.
+func unpack[T int64 | float64](into []T, bytes string) []T {
+	n := max(len(bytes)/8-1, 0)
+	into = slices.Grow(into[:0], n)[:n]
+	_, _ = binary.Decode([]byte(bytes), binary.LittleEndian, into) // it fails only for too few bytes
+	return into
+}
+
 func asPacked[T int64 | float64](into *[]T) scanner {
 	return func(value any) error {
-		bytes := []byte(value.(string))
-		n := max(len(bytes)/8-1, 0)
-		*into = slices.Grow((*into)[:0], n)[:n]
-		_, err := binary.Decode(bytes, binary.LittleEndian, *into)
-		return err
+		*into = unpack(*into, value.(string))
+		return nil
 	}
 }
 

@@ -1,13 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/crossfit-bench/crossfit/contracts"
+	"github.com/crossfit-bench/crossfit/services/internal/platform/lists"
 )
 
 // SaveRuns stores copies of runs. Of several copies of one run, the highest revision counts.
@@ -29,44 +33,37 @@ func (s *Store) SaveRuns(ctx context.Context, runs []contracts.Run) error {
 	})
 }
 
-const filteredRuns = `
-	FROM runs FINAL
-	WHERE ({benchmark:String} = '' OR benchmark = {benchmark:String})
-	  AND ({provider:String} = '' OR provider = {provider:String})
-	  AND ({state:String} = '' OR state = {state:String})
-	  AND (empty({label_keys:Array(String)}) OR arrayAll((key, value) -> labels[key] = value OR key = 'commit' AND length(value) >= 7 AND startsWith(labels[key], value),
-	      {label_keys:Array(String)}, {label_values:Array(String)}))
-	  AND NOT ({unreleased:Bool} AND released)
-	  AND toUnixTimestamp64Micro(created) >= {since:Int64} AND toUnixTimestamp64Micro(created) < {until:Int64}
-	ORDER BY created DESC, run
-	LIMIT {limit:UInt64} OFFSET {offset:UInt64}`
-
-func filterParams(filter contracts.RunFilter) params {
-	p := params{
-		"benchmark": filter.Benchmark, "provider": filter.Provider, "state": string(filter.State), "unreleased": filter.Unreleased,
-		"since": filter.Since.UnixMicro(), "until": filter.Until.UnixMicro(), "limit": filter.Limit, "offset": filter.Offset,
+// matchingRuns holds only the conditions in force, since each takes time to plan.
+func matchingRuns(filter contracts.RunFilter) (string, params) {
+	source, p := " FROM runs FINAL WHERE true", params{}
+	where := func(inForce bool, condition string, values params) {
+		if inForce {
+			source += " AND " + condition
+			maps.Copy(p, values)
+		}
 	}
-	keys, values := []string{}, []string{}
-	for key, value := range filter.Labels {
-		keys, values = append(keys, key), append(values, value)
-	}
-	p["label_keys"], p["label_values"] = keys, values
-	if filter.Until.IsZero() {
-		p["until"] = int64(math.MaxInt64)
-	}
-	if filter.Limit == 0 {
-		p["limit"] = math.MaxInt32
-	}
-	return p
+	where(filter.Benchmark != "", "benchmark = {benchmark:String}", params{"benchmark": filter.Benchmark})
+	where(filter.Provider != "", "provider = {provider:String}", params{"provider": filter.Provider})
+	where(filter.State != "", "state = {state:String}", params{"state": string(filter.State)})
+	where(filter.Unreleased, "NOT released", nil)
+	where(!filter.Since.IsZero(), "toUnixTimestamp64Micro(created) >= {since:Int64}", params{"since": filter.Since.UnixMicro()})
+	where(!filter.Until.IsZero(), "toUnixTimestamp64Micro(created) < {until:Int64}", params{"until": filter.Until.UnixMicro()})
+	keys := slices.Collect(maps.Keys(filter.Labels))
+	where(len(keys) > 0, `arrayAll((key, value) -> labels[key] = value OR key = 'commit' AND length(value) >= 7 AND startsWith(labels[key], value),
+		{keys:Array(String)}, {values:Array(String)})`, params{"keys": keys, "values": lists.Map(keys, func(key string) string { return filter.Labels[key] })})
+	return source, p
 }
 
 // ListRuns returns the matching runs in brief.
 func (s *Store) ListRuns(ctx context.Context, filter contracts.RunFilter) ([]contracts.Listing, error) {
+	// The driver scans a map by reflection, even an empty one.
+	const columns = "SELECT run, benchmark, provider, kind, state, released, created, reason, if(empty(labels), '', toJSONString(labels))"
+	source, p := matchingRuns(filter)
+	p["limit"], p["offset"] = cmp.Or(filter.Limit, math.MaxInt32), filter.Offset
 	listings := []contracts.Listing{}
-	const columns = "SELECT run, benchmark, provider, kind, state, released, created, reason, labels"
-	err := s.query(ctx, columns+filteredRuns, filterParams(filter), func(row driver.Rows) error {
+	err := s.query(ctx, columns+source+" ORDER BY created DESC, run LIMIT {limit:UInt64} OFFSET {offset:UInt64}", p, func(row driver.Rows) error {
 		var l contracts.Listing
-		err := row.Scan(&l.Run, &l.Benchmark, &l.Provider, (*string)(&l.Kind), (*string)(&l.State), &l.Released, &l.Created, &l.Reason, (*map[string]string)(&l.Labels))
+		err := row.Scan(&l.Run, &l.Benchmark, &l.Provider, (*string)(&l.Kind), (*string)(&l.State), &l.Released, &l.Created, &l.Reason, asJSON((*map[string]string)(&l.Labels)))
 		l.Labels = l.Labels.Stated()
 		listings = append(listings, l)
 		return err
@@ -74,8 +71,15 @@ func (s *Store) ListRuns(ctx context.Context, filter contracts.RunFilter) ([]con
 	return listings, err
 }
 
-// CountRuns counts the matching runs.
+// CountRuns counts the matching runs, whatever the limit and the offset.
 func (s *Store) CountRuns(ctx context.Context, filter contracts.RunFilter) (count int, err error) {
-	err = s.readRow(ctx, "SELECT count() FROM (SELECT run"+filteredRuns+")", filterParams(filter), asInt(&count))
+	source, p := matchingRuns(filter)
+	err = s.readRow(ctx, "SELECT count()"+source, p, asInt(&count))
 	return count, err
+}
+
+// PossiblyUnreleased lists the unreleased runs, newest first, and the few of which such an earlier copy is still stored.
+// Leaving those out would take four times as long.
+func (s *Store) PossiblyUnreleased(ctx context.Context) ([]string, error) {
+	return column[string](ctx, s, "SELECT DISTINCT run FROM runs WHERE NOT released ORDER BY created DESC, run", nil)
 }
