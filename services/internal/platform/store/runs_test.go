@@ -35,6 +35,9 @@ func TestRunsAreListedAtTheirNewestRevision(t *testing.T) {
 		got, err := s.ListRuns(ctx, filter)
 		require.NoError(t, err)
 		require.Equal(t, want, got)
+		count, err := s.CountRuns(ctx, filter)
+		require.NoError(t, err)
+		require.Equal(t, len(want)+filter.Offset, count)
 	}
 	expect(contracts.RunFilter{}, live, old)
 	expect(contracts.RunFilter{Benchmark: oddName}, live)
@@ -48,6 +51,10 @@ func TestRunsAreListedAtTheirNewestRevision(t *testing.T) {
 	expect(contracts.RunFilter{Since: day}, live)
 	expect(contracts.RunFilter{Until: day}, old)
 	expect(contracts.RunFilter{Limit: 1, Offset: 1}, old)
+
+	unreleased, err := s.PossiblyUnreleased(ctx)
+	require.NoError(t, err)
+	require.Contains(t, [][]string{{"live"}, {"live", "old"}}, unreleased, "a merge may have removed the stale copy")
 
 	require.NoError(t, s.DeleteRun(ctx, "old"))
 	expect(contracts.RunFilter{}, live)

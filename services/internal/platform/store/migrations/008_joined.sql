@@ -59,10 +59,9 @@ ARRAY JOIN arrayEnumerate(sums) AS i, arrayResize(samples, length(sums)) AS samp
 -- The rows of run_operations that cover a run, as they stand beside those of another.
 -- Where nothing is joined, it names no run to measure, since measure_joined would count the traces even so.
 CREATE VIEW IF NOT EXISTS compared_operations AS
-WITH (SELECT count() > 0 FROM run_joined WHERE run = {other:String}) AS joining
-SELECT run, position, name, n, mean, std, p50, p95, sample FROM run_operations WHERE run = {run:String} AND covered AND NOT joining
+WITH (SELECT arrayStringConcat(groupArray(joined), '+') FROM run_joined WHERE run = {other:String}) AS to_join
+SELECT run, position, name, n, mean, std, p50, p95, sample FROM run_operations WHERE run = {run:String} AND covered AND to_join = ''
 UNION ALL
 SELECT {run:String}, position, name, n, mean, std, p50, p95, sample
-FROM measure_joined(run = (SELECT if(count() > 0, {run:String}, '') FROM run_joined WHERE run = {other:String}),
-    joined = (SELECT arrayStringConcat(groupArray(joined), '+') FROM run_joined WHERE run = {other:String}))
-WHERE joining AND start_kind IN (SELECT covers FROM run_accounting WHERE run = {run:String});
+FROM measure_joined(run = if(to_join = '', '', {run:String}), joined = to_join)
+WHERE to_join != '' AND start_kind IN (SELECT covers FROM run_accounting WHERE run = {run:String});
