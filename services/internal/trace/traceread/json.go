@@ -86,14 +86,6 @@ func (c *cursor) enter(bracket byte) bool {
 
 // more moves on to the next member of an object or list, or past its closing bracket.
 func (c *cursor) more(bracket byte) bool {
-	if c.at < len(c.text) && c.text[c.at] == ',' {
-		c.at++
-		return true
-	}
-	return c.moreAfterBlanks(bracket)
-}
-
-func (c *cursor) moreAfterBlanks(bracket byte) bool {
 	switch c.peek() {
 	case ',':
 		c.at++
@@ -106,7 +98,7 @@ func (c *cursor) moreAfterBlanks(bracket byte) bool {
 	return false
 }
 
-// plainString reads a string that begins right here and has no escapes, as nearly all do.
+// plainString reads a string that begins right here and has no escapes, as nearly all do. It leaves those at the text's very end.
 func (c *cursor) plainString() (string, bool) {
 	text, from := c.text, c.at+1
 	if c.embedded {
@@ -117,14 +109,20 @@ func (c *cursor) plainString() (string, bool) {
 	if from > len(text) || text[from-1] != '"' {
 		return "", false
 	}
-	switch end := nextSpecial(text, from); {
-	case end+1 >= len(text):
-	case !c.embedded && text[end] == '"':
-		c.at = end + 1
-		return text[from:end], true
-	case c.embedded && text[end] == '\\' && text[end+1] == '"':
-		c.at = end + 2
-		return text[from:end], true
+	for at := from; at+8 < len(text); at += 8 {
+		found := specials(text[at : at+8])
+		if found == 0 {
+			continue
+		}
+		switch end := at + bits.TrailingZeros64(found)>>3; {
+		case !c.embedded && text[end] == '"':
+			c.at = end + 1
+			return text[from:end], true
+		case c.embedded && text[end:end+2] == `\"`:
+			c.at = end + 2
+			return text[from:end], true
+		}
+		break
 	}
 	return "", false
 }
@@ -143,12 +141,17 @@ func (c *cursor) key() string {
 	return name
 }
 
+// specials is 0 unless there is a quote or backslash among eight bytes. Its lowest set bit is in the first of them.
+func specials(eight string) uint64 {
+	word := binary.LittleEndian.Uint64(bytesOf(eight))
+	quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
+	return ((quotes - lowBits) | (slashes - lowBits)) &^ word & highBits
+}
+
 // nextSpecial returns the position of the next quote or backslash, or the text's length.
 func nextSpecial(text string, at int) int {
-	for b := bytesOf(text); at+8 <= len(b); at += 8 {
-		word := binary.LittleEndian.Uint64(b[at : at+8])
-		quotes, slashes := word^(lowBits*'"'), word^(lowBits*'\\')
-		if found := ((quotes-lowBits)&^quotes | (slashes-lowBits)&^slashes) & highBits; found != 0 {
+	for ; at+8 <= len(text); at += 8 {
+		if found := specials(text[at : at+8]); found != 0 {
 			return at + bits.TrailingZeros64(found)>>3
 		}
 	}

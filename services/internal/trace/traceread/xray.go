@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 
@@ -399,46 +400,38 @@ func epochSeconds(c *cursor) int64 {
 	return whole*1e6 + int64(math.RoundToEven((seconds-float64(whole))*1e6))
 }
 
-var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17}
-
 // usualSeconds reads 1.641462119545E9 or 1641462119.545 from its digits. It gives no length for any other form,
 // or for a time so near the middle between two microseconds that its binary value decides the rounding.
 func usualSeconds(text string) (microseconds int64, length int) {
-	const longest, nanosecondDigits = 24, 19
+	const longest = 24
 	if len(text) < longest || text[0] != '1' {
 		return 0, 0
 	}
-	point, suffix := 10, ""
-	if text[1] == '.' {
-		point, suffix = 1, "E9"
-	}
 	var nanoseconds int64
-	if eight, all := eightDigits(text[2:]); all && point == 1 {
-		nanoseconds, length = 1e8+eight, 10
-	}
-	for ; length <= nanosecondDigits; length++ {
-		if digit := text[length] - '0'; digit <= 9 && length != point {
-			nanoseconds = nanoseconds*10 + int64(digit)
-		} else if length != point || text[length] != '.' {
-			break
+	switch high, count := leadingDigits(text[2:]); {
+	case count < 8:
+	case text[1] == '.':
+		if low, count := leadingDigits(text[10:]); text[10+count:12+count] == "E9" {
+			nanoseconds, length = 1e18+high*1e10+low*100, 12+count
+		}
+	case text[1]-'0' <= 9 && text[10] == '.':
+		if low, count := leadingDigits(text[11:]); count > 0 {
+			nanoseconds, length = 1e18+int64(text[1]-'0')*1e17+high*1e9+low*10, 11+count
 		}
 	}
-	if length <= point+1 || !strings.HasPrefix(text[length:], suffix) || literalBytes[text[length+len(suffix)]] {
-		return 0, 0
-	}
-	nanoseconds *= powersOfTen[nanosecondDigits+1-length]
 	// A float64 of this size is within 120 ns of the digits that stand for it.
-	if rest := nanoseconds % 1000; rest > 370 && rest < 630 {
+	if rest := nanoseconds % 1000; literalBytes[text[length]] || rest > 370 && rest < 630 {
 		return 0, 0
 	}
-	return (nanoseconds + 500) / 1000, length + len(suffix)
+	return (nanoseconds + 500) / 1000, length
 }
 
-// eightDigits reads a text's first eight bytes at once, and reports whether all of them are digits.
-func eightDigits(text string) (number int64, all bool) {
+// leadingDigits reads the digits among a text's first eight bytes at once, as if zeros followed them up to the eighth.
+func leadingDigits(text string) (number int64, count int) {
 	word := binary.LittleEndian.Uint64(bytesOf(text)) ^ lowBits*'0'
-	all = (word|(word+lowBits*6))&(lowBits*0xf0) == 0
+	count = bits.TrailingZeros64((word|(word+lowBits*6))&(lowBits*0xf0)) >> 3
+	word &= 1<<(8*count) - 1
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
 	word = (word*100 + word>>16) & 0x0000ffff0000ffff
-	return int64(uint32(word*10000 + word>>32)), all
+	return int64(uint32(word*10000 + word>>32)), count
 }
