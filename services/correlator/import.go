@@ -182,6 +182,9 @@ func (i *importer) add(trace *traceread.Explained) error {
 	for at, function := range result.Initialized {
 		result.Initialized[at] = strings.Clone(function)
 	}
+	if i.traces == nil {
+		i.traces = make([]contracts.Trace, 0, importRows)
+	}
 	if i.traces = append(i.traces, result); len(i.traces) == importRows {
 		i.saveTraces()
 	}
@@ -215,7 +218,7 @@ func (i *importer) saveTraces() {
 			return i.store.SaveTraces(ctx, run.ID, run.Attempt, model.Operations, traces)
 		})
 	}
-	i.traces = make([]contracts.Trace, 0, len(i.traces))
+	i.traces = nil
 }
 
 // insert writes in the background, and waits out an outage of the store. An abort does not cut a write off, which might then land after the step.

@@ -42,19 +42,20 @@ type dictionary struct {
 type placed struct {
 	word  string
 	place uint32
+	known bool
 }
 
 func (d *dictionary) place(word string) uint32 {
 	recent := &d.recent[len(word)%len(d.recent)]
-	if recent.word == word && word != "" {
+	if recent.word == word && recent.known {
 		return recent.place
 	}
-	found, known := d.places[word]
+	found := d.places[word]
 	if d.places == nil {
 		d.places = map[string]placed{}
 	}
-	if !known {
-		found = placed{strings.Clone(word), uint32(len(d.places))}
+	if !found.known {
+		found = placed{strings.Clone(word), uint32(len(d.places)), true}
 		d.places[found.word], d.words = found, appendString(d.words, word)
 	}
 	*recent = found

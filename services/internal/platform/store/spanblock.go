@@ -35,7 +35,7 @@ type SpanBlock struct {
 	// counts has the number of each span's attributes.
 	counts []uint32
 	traces []stretch
-	order  []*contracts.Span
+	order  []uint64
 	pieces net.Buffers
 }
 
@@ -61,17 +61,26 @@ func NewSpanBlock(size int) *SpanBlock {
 // Add takes spans, which ClickHouse need not sort if each trace's are next to each other. Of two with one id, the later stays the later.
 func (b *SpanBlock) Add(spans []contracts.Span) {
 	for len(spans) > 0 {
-		trace := spans[0].TraceID
-		for b.order = b.order[:0]; len(spans) > 0 && spans[0].TraceID == trace; spans = spans[1:] {
-			b.order = append(b.order, &spans[0])
+		trace, from := spans[0].TraceID, b.ends()
+		for b.order = b.order[:0]; len(b.order) < min(len(spans), 1<<16) && spans[len(b.order)].TraceID == trace; {
+			b.order = append(b.order, sortKey(spans[len(b.order)].ID, uint16(len(b.order))))
 		}
-		slices.SortStableFunc(b.order, func(x, y *contracts.Span) int { return strings.Compare(x.ID, y.ID) })
-		from := b.ends()
-		for _, span := range b.order {
-			b.add(span)
+		byID := func(x, y uint64) int { return strings.Compare(spans[uint16(x)].ID, spans[uint16(y)].ID) }
+		if slices.Sort(b.order); !slices.IsSortedFunc(b.order, byID) {
+			slices.SortStableFunc(b.order, byID)
 		}
-		b.traces = append(b.traces, stretch{strings.Clone(trace), from, b.ends()})
+		for _, key := range b.order {
+			b.add(&spans[uint16(key)])
+		}
+		b.traces, spans = append(b.traces, stretch{strings.Clone(trace), from, b.ends()}), spans[len(b.order):]
 	}
+}
+
+// sortKey is the first six bytes of a span's id and then its place. That mostly decides the order, and numbers sort quicker than texts.
+func sortKey(id string, place uint16) uint64 {
+	var key [8]byte
+	copy(key[:6], id)
+	return binary.BigEndian.Uint64(key[:]) | uint64(place)
 }
 
 func (b *SpanBlock) add(s *contracts.Span) {
@@ -115,7 +124,8 @@ func (b *SpanBlock) encode(run string) io.Reader {
 	var runs dictionary
 	runs.place(run)
 	rows := b.Len()
-	pieces := append(b.pieces[:0], runs.begin(binary.AppendUvarint([]byte{columns}, uint64(rows)), "run", rows), make([]byte, 4*rows))
+	pieces := slices.Grow(b.pieces[:0], 2+spanParts*(1+len(b.traces)))
+	pieces = append(pieces, runs.begin(binary.AppendUvarint([]byte{columns}, uint64(rows)), "run", rows), make([]byte, 4*rows))
 	headings := [spanParts][]byte{
 		tracePart: beginColumn(nil, "trace_id", "String"), idPart: beginColumn(nil, "span_id", "String"), parentPart: beginColumn(nil, "parent_id", "String"),
 		namePart: b.names.begin(nil, "name", rows), servicePart: b.services.begin(nil, "service", rows), originPart: b.origins.begin(nil, "origin", rows),

@@ -115,7 +115,14 @@ func (k *chunk) unpack(c *cursor, _ *record) (id string, problem error) {
 	return "", nil
 }
 
+// smallSpanBytes is the encoded size of a span without attributes.
+const smallSpanBytes = 80
+
 func (a *arena) decodeWire(to *[]contracts.Span, data []byte) error {
+	// Growing record by record would leave several times a chunk's spans as garbage.
+	if cap(*to) == 0 {
+		*to = make([]contracts.Span, 0, chunkBytes/smallSpanBytes)
+	}
 	spans, err := spanwire.DecodeInto(*to, &a.attributes, data)
 	if err == nil {
 		*to = spans
