@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
 
 	"github.com/crossfit-bench/crossfit/contracts"
@@ -77,15 +78,19 @@ func (a *analyzer) analyze(_ context.Context, job *bus.Job) (contracts.Findings,
 			return contracts.Findings{}, err
 		}
 	}
+	var indexing errgroup.Group
 	if job.Run.Outcome == "" {
-		if err := a.index(job.Finishing(), job.Run); err != nil {
-			return contracts.Findings{}, err
-		}
+		indexing.Go(func() error { return bus.Guarded(func() error { return a.index(job.Finishing(), job.Run) }) })
 	}
+	analyze := a.analyzeRequests
 	if job.Run.Kind == contracts.VM {
-		return contracts.Findings{}, a.analyzeMetrics(job.Finishing(), job.Run)
+		analyze = a.analyzeMetrics
 	}
-	return contracts.Findings{}, a.analyzeRequests(job.Finishing(), job.Run)
+	failure := analyze(job.Finishing(), job.Run)
+	if err := indexing.Wait(); err != nil {
+		return contracts.Findings{}, err
+	}
+	return contracts.Findings{}, failure
 }
 
 func (a *analyzer) summarize(ctx context.Context, request contracts.SummaryRequest) (contracts.Summary, error) {

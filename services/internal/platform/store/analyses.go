@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
@@ -65,10 +66,19 @@ func (s *Store) SaveAnalysis(ctx context.Context, run string, attempt int, a Ana
 	const statement = `INSERT INTO analyses (run, version, attempt, planned, sent, succeeded, traced, complete, warm, cold, preinitialized, covers, losses, details, operations, samples, path_samples)`
 	return s.insert(ctx, statement, func(batch driver.Batch) error {
 		r := a.Requests
-		return batch.Append(run, version, uint32(attempt),
+		row := []any{
+			run, version, uint32(attempt),
 			uint64(r.Planned), uint64(r.Sent), uint64(r.Succeeded), uint64(r.Traced), uint64(r.Complete), uint64(r.Warm),
 			uint64(a.Starts[contracts.Cold]), uint64(a.Starts[contracts.Preinitialized]),
-			string(a.Covers), losses, string(details), operations, samples, a.Profile.Samples)
+			string(a.Covers), losses, string(details), operations,
+		}
+		columns := batch.Columns()
+		for i, value := range row {
+			if err := columns[i].AppendRow(value); err != nil {
+				return err
+			}
+		}
+		return errors.Join(columns[len(row)].Decode(samplesRow(samples), 1), columns[len(row)+1].Decode(samplesRow(a.Profile.Samples), 1))
 	})
 }
 

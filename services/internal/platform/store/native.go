@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ClickHouse/ch-go/proto"
@@ -67,6 +69,20 @@ func (d *dictionary) begin(out []byte, name string, rows int) []byte {
 	const version, placesOf32Bits, ownDictionary = 1, 2, 1<<9 | 1<<10
 	out = appendInt64(appendInt64(beginColumn(out, name, "LowCardinality(String)"), version), placesOf32Bits|ownDictionary)
 	return appendInt64(append(appendInt64(out, int64(len(d.places))), d.words...), int64(rows))
+}
+
+// samplesRow is one Array(Array(Float64)) for an empty column to decode. The driver would append each number through reflection.
+func samplesRow(samples [][]float64) *proto.Reader {
+	out, end := appendInt64(nil, int64(len(samples))), 0
+	for _, sample := range samples {
+		end += len(sample)
+		out = appendInt64(out, int64(end))
+	}
+	out = slices.Grow(out, 8*end)
+	for _, sample := range samples {
+		out, _ = binary.Append(out, binary.LittleEndian, sample) // numbers always encode
+	}
+	return proto.NewReader(bytes.NewReader(out))
 }
 
 // insertBlock sends a block in ClickHouse's Native format. Over the native protocol, the driver takes one only into its own columns.

@@ -136,8 +136,11 @@ func carriesMessages(span *contracts.Span) bool {
 	return false
 }
 
+// model is nil until one is chosen.
+func (r *Reader) model() *tracemodel.Model { return cmp.Or(r.Model, r.chosen.Load()) }
+
 func (r *Reader) evaluate(k *chunk) {
-	if model := cmp.Or(r.Model, r.chosen.Load()); model != nil && len(k.traces) > 0 {
+	if model := r.model(); model != nil && len(k.traces) > 0 {
 		evaluator := model.Evaluator(r.Expect)
 		defer evaluator.Release()
 		for _, trace := range k.traces {
@@ -147,7 +150,11 @@ func (r *Reader) evaluate(k *chunk) {
 	}
 }
 
+// admit chooses a model as soon as one fits, so that the workers can explain the chunks that follow.
 func (r *Reader) admit(k *chunk) error {
+	for i := 0; i < len(k.traces) && r.model() == nil; i++ {
+		r.chosen.Store(tracemodel.Fitting(k.traces[i].Spans))
+	}
 	r.window, r.held = append(r.window, k), r.held+max(len(k.buffer), chunkBytes/2)
 	return r.drain(windowBytes)
 }
@@ -184,7 +191,7 @@ func (r *Reader) pass(k *chunk, at int) error {
 		e.Result = contracts.Trace{TraceID: trace.ID, Reason: trace.reason(), Start: contracts.UnknownStart}
 	} else {
 		r.studyWindow()
-		e.Model, e.Result = r.chosen.Load(), k.results[at]
+		e.Model, e.Result = r.model(), k.results[at]
 		r.halves.Judge(&e.Result, k.calls[at])
 	}
 	r.used++
@@ -202,9 +209,7 @@ func (r *Reader) studyWindow() {
 	if r.window[len(r.window)-1].studied {
 		return
 	}
-	if r.chosen.Load() == nil {
-		r.chosen.Store(r.choose())
-	}
+	r.chosen.CompareAndSwap(nil, tracemodel.Default())
 	for _, k := range r.window {
 		if k.studied {
 			continue
@@ -222,20 +227,6 @@ func (r *Reader) studyWindow() {
 
 // Misjudged reports that later traces changed what is usual, and with it which of the earlier ones are whole.
 func (r *Reader) Misjudged() bool { return r.halves.Misjudged() }
-
-func (r *Reader) choose() *tracemodel.Model {
-	if r.Model != nil {
-		return r.Model
-	}
-	for _, k := range r.window {
-		for _, trace := range k.traces {
-			if model := tracemodel.Fitting(trace.Spans); model != nil {
-				return model
-			}
-		}
-	}
-	return tracemodel.Default()
-}
 
 // Warnings says what has shown the results to be incomplete.
 func (r *Reader) Warnings() (warnings []string) {
