@@ -132,6 +132,8 @@ func (c *cursor) key() string {
 	name, plain := c.plainString()
 	if !plain {
 		name = c.string()
+	} else if c.take(":") {
+		return name
 	}
 	if c.peek() != ':' {
 		c.unexpected("a colon")

@@ -381,33 +381,32 @@ func (a *arena) addLinks(c *cursor, span *contracts.Span) {
 
 // epochSeconds reads a time as microseconds. It rounds as Python's datetime does, which wrote the published results.
 func epochSeconds(c *cursor) int64 {
-	if c.peek(); !c.atString() {
-		if microseconds, length := usualSeconds(c.text[c.at:]); length > 0 {
-			c.at += length
-			return microseconds
-		}
-	}
-	text := c.scalar()
-	if text == "" {
-		return 0
-	}
-	seconds, err := strconv.ParseFloat(text, 64)
-	if plausible := seconds >= 0 && seconds < latestSecond; err != nil || !plausible {
-		c.fail(fmt.Errorf("%.30q is not a time in seconds since 1970", text))
-		return 0
+	c.peek()
+	seconds, length := usualSeconds(c.text[c.at:])
+	if c.at += length; length == 0 {
+		seconds = anySeconds(c)
 	}
 	whole := int64(seconds)
 	return whole*1e6 + int64(math.RoundToEven((seconds-float64(whole))*1e6))
 }
 
-// usualSeconds reads 1.641462119545E9 or 1641462119.545 from its digits. It gives no length for any other form,
-// or for a time so near the middle between two microseconds that its binary value decides the rounding.
-func usualSeconds(text string) (microseconds int64, length int) {
+func anySeconds(c *cursor) float64 {
+	text := c.scalar()
+	seconds, err := strconv.ParseFloat(cmp.Or(text, "0"), 64)
+	if plausible := seconds >= 0 && seconds < latestSecond; err != nil || !plausible {
+		c.fail(fmt.Errorf("%.30q is not a time in seconds since 1970", text))
+		return 0
+	}
+	return seconds
+}
+
+// usualSeconds reads 1.641462119545E9 or 1641462119.545 as ParseFloat would, and gives no length for any other form.
+func usualSeconds(text string) (seconds float64, length int) {
 	const longest = 24
 	if len(text) < longest || text[0] != '1' {
 		return 0, 0
 	}
-	var nanoseconds int64
+	var nanoseconds uint64
 	switch high, count := leadingDigits(text[2:]); {
 	case count < 8:
 	case text[1] == '.':
@@ -416,22 +415,22 @@ func usualSeconds(text string) (microseconds int64, length int) {
 		}
 	case text[1]-'0' <= 9 && text[10] == '.':
 		if low, count := leadingDigits(text[11:]); count > 0 {
-			nanoseconds, length = 1e18+int64(text[1]-'0')*1e17+high*1e9+low*10, 11+count
+			nanoseconds, length = 1e18+uint64(text[1]-'0')*1e17+high*1e9+low*10, 11+count
 		}
 	}
-	// A float64 of this size is within 120 ns of the digits that stand for it.
-	if rest := nanoseconds % 1000; literalBytes[text[length]] || rest > 370 && rest < 630 {
+	if literalBytes[text[length]] {
 		return 0, 0
 	}
-	return (nanoseconds + 500) / 1000, length
+	// The fraction's own rounding is too small to change that of the sum.
+	return float64(int64(nanoseconds/1e9)) + float64(int64(nanoseconds%1e9))/1e9, length
 }
 
 // leadingDigits reads the digits among a text's first eight bytes at once, as if zeros followed them up to the eighth.
-func leadingDigits(text string) (number int64, count int) {
+func leadingDigits(text string) (number uint64, count int) {
 	word := binary.LittleEndian.Uint64(bytesOf(text)) ^ lowBits*'0'
 	count = bits.TrailingZeros64((word|(word+lowBits*6))&(lowBits*0xf0)) >> 3
 	word &= 1<<(8*count) - 1
 	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
 	word = (word*100 + word>>16) & 0x0000ffff0000ffff
-	return int64(uint32(word*10000 + word>>32)), count
+	return uint64(uint32(word*10000 + word>>32)), count
 }
