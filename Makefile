@@ -2,11 +2,11 @@ TOOLS := $(CURDIR)/.tools
 PACKAGES := ./... ./services/e2e/...
 TEST_FLAGS ?=
 
-.PHONY: build demo tools test bench soak generate picture lint dist up clean
+.PHONY: build demo tools test bench soak generate picture pgo lint dist up clean
 
 # As the releases are built: it needs no C compiler.
 build:
-	CGO_ENABLED=0 go build -trimpath -o bin/crossfit ./services/cmd/crossfit
+	CGO_ENABLED=0 go build -trimpath -pgo=deploy/crossfit.pgo -o bin/crossfit ./services/cmd/crossfit
 
 demo: build
 	bin/crossfit run thumbnail-local
@@ -34,6 +34,10 @@ generate:
 picture: tools
 	@test -d "$(CROSSFIT_TEST_DATA)/crossfit" || { echo "Set CROSSFIT_TEST_DATA, as docs/architecture.md says." >&2; exit 1; }
 	CROSSFIT_CACHE=$(TOOLS)/cache CROSSFIT_TEST_PICTURE=$(CURDIR)/docs/report.png go test -v -count 1 -run TestThePictureOfTheReport ./services/e2e
+
+# The profile that tells the compiler what to inline. An old one only makes the program a few percent slower.
+pgo: tools
+	CROSSFIT_CACHE=$(TOOLS)/cache CROSSFIT_TEST_PROFILE=$(CURDIR)/deploy/crossfit.pgo go test -trimpath -run '^$$' -bench ImportStep -benchtime 20x ./services/correlator
 
 # The linter's usual cache is shared between checkouts, and replays findings under another one's paths.
 lint: tools

@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ENV CGO_ENABLED=0 GOWORK=off
-RUN go build -trimpath -o /out/crossfit ./services/cmd/crossfit && go run ./deploy/functions/prebuild /out/functions
+RUN go build -trimpath -pgo=deploy/crossfit.pgo -o /out/crossfit ./services/cmd/crossfit && go run ./deploy/functions/prebuild /out/functions
 
 # OpenTofu and k6 are installed with micromamba on first use, into the cache on the service's volume.
 FROM mambaorg/micromamba:2

@@ -18,7 +18,7 @@ for platform in $platforms; do
   name=crossfit_${version}_${platform/\//_}
   echo "Building $name"
   cp -R $common "dist/$name"
-  CGO_ENABLED=0 GOWORK=off GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -o "dist/$name/crossfit" \
+  CGO_ENABLED=0 GOWORK=off GOOS=${platform%/*} GOARCH=${platform#*/} go build -trimpath -pgo=deploy/crossfit.pgo -o "dist/$name/crossfit" \
     -ldflags "-s -w -X github.com/crossfit-bench/crossfit/services/cli.version=$version" ./services/cmd/crossfit
   tar -C dist -czf "dist/$name.tar.gz" "$name"
   rm -r "dist/$name"
