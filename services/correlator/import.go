@@ -142,13 +142,13 @@ func (i *importer) eachFile(ofTraces bool, read func(traceread.File) error) erro
 	return nil
 }
 
-// unavailableOnError has an import tried again when NATS fails in the middle of a file.
+// unavailableOnError has an import tried again when the object store fails in the middle of a file.
 type unavailableOnError struct{ io.Reader }
 
 func (r unavailableOnError) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		err = contracts.Errorf(contracts.Unavailable, "NATS: %v", err)
+		err = contracts.Errorf(contracts.Unavailable, "reading the upload: %v", err)
 	}
 	return n, err
 }

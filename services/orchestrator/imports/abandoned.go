@@ -4,11 +4,13 @@ import (
 	"context"
 	"strings"
 	"time"
+
+	"github.com/crossfit-bench/crossfit/services/internal/platform/bus"
 )
 
 // Uploads wait in the object store under these prefixes.
 const (
-	fileObjects, bundleObjects = "imports/", "bundles/"
+	fileObjects, bundleObjects = bus.ImportObjects, "bundles/"
 	removalInterval            = time.Hour
 )
 

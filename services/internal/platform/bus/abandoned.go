@@ -31,7 +31,7 @@ func (b *Bus) RemoveAbandoned(ctx context.Context, unneeded func(name string) bo
 		return unavailable(err)
 	}
 	info, err := stream.Info(ctx, jetstream.WithSubjectFilter(objectChunks+">"))
-	if err != nil || info.State.Msgs == 0 {
+	if err != nil {
 		return unavailable(err)
 	}
 	objects, err := b.Objects(ctx)

@@ -13,14 +13,11 @@ import (
 )
 
 func TestAFullQueueHoldsProducersBackAndDropsNothing(t *testing.T) {
-	conn, stop, err := Embed(t.TempDir())
-	require.NoError(t, err)
+	b, stop := embeddedIn(t, t.TempDir())
 	defer stop()
-	b, err := Open(t.Context(), conn, 1)
-	require.NoError(t, err)
 	config := b.data.CachedInfo().Config
 	config.MaxMsgs = 3 // stands in for the limit in bytes, under the same policy
-	_, err = b.js.UpdateStream(t.Context(), config)
+	_, err := b.js.UpdateStream(t.Context(), config)
 	require.NoError(t, err)
 	publish := func(ctx context.Context) error {
 		return b.PublishBatch(ctx, contracts.Batch{Run: "run", Requests: []contracts.Request{{TraceID: rand.Text()}}})

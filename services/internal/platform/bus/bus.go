@@ -49,6 +49,7 @@ type Bus struct {
 	vault        jetstream.KeyValue
 	objects      jetstream.ObjectStore
 	objectStream jetstream.Stream
+	spool        spool
 
 	bucketStreams sync.Map
 	// held has the keys of this process's leases.
@@ -64,7 +65,7 @@ func Open(ctx context.Context, conn *nats.Conn, replicas int) (*Bus, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bus{conn: conn, js: js, replicas: replicas, opened: time.Now(), takingWork: make(chan struct{})}
+	b := &Bus{conn: conn, js: js, replicas: replicas, opened: time.Now(), spool: spoolBeside(conn), takingWork: make(chan struct{})}
 	if err := persist(ctx, b.createStorage); err != nil {
 		return nil, fmt.Errorf("setting up JetStream: %w", err)
 	}

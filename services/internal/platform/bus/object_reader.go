@@ -3,8 +3,11 @@ package bus
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"hash"
 	"io"
+	"io/fs"
+	"os"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -28,6 +31,12 @@ type objectReader struct {
 
 // OpenObject streams an object; the error is NotFound when there is none.
 func (b *Bus) OpenObject(ctx context.Context, name string) (io.ReadCloser, error) {
+	// In a data folder of format 1, an import that is waiting has its files in the object store.
+	if path, spooled := b.spool.path(name); spooled {
+		if file, err := os.Open(path); !errors.Is(err, fs.ErrNotExist) {
+			return file, spoolError(err)
+		}
+	}
 	info, err := b.objects.GetInfo(ctx, name)
 	if err != nil {
 		return nil, objectError(name, err)

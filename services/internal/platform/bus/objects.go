@@ -2,6 +2,7 @@ package bus
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -9,6 +10,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"io/fs"
+	"os"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -26,21 +29,23 @@ const (
 
 // PutObject stores content of any size under a name, replacing what was there.
 func (b *Bus) PutObject(ctx context.Context, name string, content io.Reader) error {
-	source := &objectSource{ctx: ctx, content: content, quiet: &b.Quiet, catchUp: func() error {
+	source := &objectSource{ctx: ctx, content: content, quiet: &b.Quiet}
+	if path, spooled := b.spool.path(name); spooled {
+		err := b.spool.put(path, source)
+		return cmp.Or(source.err, spoolError(err))
+	}
+	source.catchUp = func() error {
 		// The stream stores messages in order, so this one is acknowledged only after the chunks before it.
 		_, err := b.objects.PutBytes(ctx, paceObject, nil)
 		return unavailable(err)
-	}}
+	}
 	meta := jetstream.ObjectMeta{Name: name, Opts: &jetstream.ObjectMetaOptions{ChunkSize: chunkBytes}}
 	// The client removes the chunks of a failed object with this context, so it is the source that fails when ctx ends.
 	_, err := b.objects.Put(context.WithoutCancel(ctx), meta, source)
 	if source.reads >= chunksInFlight {
 		_ = b.DeleteObject(context.WithoutCancel(ctx), paceObject) // or else the next large object does
 	}
-	if source.err != nil {
-		return source.err
-	}
-	return unavailable(err)
+	return cmp.Or(source.err, unavailable(err))
 }
 
 // objectSource feeds the object store, which makes a synced message of every read and sends each without waiting for the one before.
@@ -94,7 +99,11 @@ func (b *Bus) ReadObject(ctx context.Context, name string) ([]byte, error) {
 
 // Objects lists what is stored, with the markers of deleted objects.
 // The store's own list never returns if the last object is removed while it begins.
-func (b *Bus) Objects(ctx context.Context) (objects []jetstream.ObjectInfo, err error) {
+func (b *Bus) Objects(ctx context.Context) ([]jetstream.ObjectInfo, error) {
+	objects, err := b.spool.list()
+	if err != nil {
+		return nil, err
+	}
 	err = walk(ctx, b.objectStream, objectHeads+">", 1, func(head *jetstream.RawStreamMsg) error {
 		var object jetstream.ObjectInfo
 		if err := json.Unmarshal(head.Data, &object); err != nil {
@@ -110,6 +119,11 @@ func (b *Bus) Objects(ctx context.Context) (objects []jetstream.ObjectInfo, err 
 // DeleteObject removes an object, if it is there. Unlike the store's own delete it leaves no marker,
 // which would keep a whole block of the deleted content on the disk.
 func (b *Bus) DeleteObject(ctx context.Context, name string) error {
+	if path, spooled := b.spool.path(name); spooled {
+		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+			return spoolError(err)
+		}
+	}
 	info, err := b.objects.GetInfo(ctx, name, jetstream.GetObjectInfoShowDeleted())
 	if errors.Is(err, jetstream.ErrObjectNotFound) {
 		return nil

@@ -12,11 +12,8 @@ import (
 )
 
 func TestWorkGoesOnAfterTheNumberOfReplicasHasChanged(t *testing.T) {
-	conn, stop, err := Embed(t.TempDir())
-	require.NoError(t, err)
+	b, stop := embeddedIn(t, t.TempDir())
 	defer stop()
-	b, err := Open(t.Context(), conn, 1)
-	require.NoError(t, err)
 	b.TakeWork()
 	const queue contracts.Queue[int] = contracts.CommandSubjects + "test.numbers"
 
