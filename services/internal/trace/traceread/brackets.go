@@ -57,24 +57,33 @@ type bracketScan struct {
 // outermost bracket may close, or one with a backslash that is not plainly an escape in a string.
 // Each mask has the high bit set in the bytes that it stands for.
 func (s *bracketScan) glide(b []byte) {
+	if s.escaped {
+		return
+	}
 	at, depth, inString := s.at, s.depth, s.inString
-	for ; !s.escaped && at+8 <= len(b) && depth <= maxNesting; at += 8 {
-		word := binary.LittleEndian.Uint64(b[at : at+8])
+	for ; at+8 <= len(b) && depth <= maxNesting; at += 8 {
+		word := binary.LittleEndian.Uint64(b[at : at+8 : at+8])
 		low := word & sevenBits
 		quotes := highBits &^ ((low ^ lowBits*'"') + sevenBits | word)
-		slashes := highBits &^ ((low ^ lowBits*'\\') + sevenBits | word)
-		// Multiplying sums the bytes up to each, so the lowest bit of each sum says whether a string is open there.
-		outside := highBits &^ ((quotes&^(slashes<<8)>>7)*lowBits<<7 ^ inString)
+		if slashes := highBits &^ ((low ^ lowBits*'\\') + sevenBits | word); slashes != 0 {
+			if quotes &^= slashes << 8; slashes&(^openStrings(quotes, inString)|slashes<<8|1<<63) != 0 {
+				break
+			}
+		}
+		inside := openStrings(quotes, inString)
 		// Outside strings, no other characters are as high in ASCII as the braces.
-		folded := low | lowBits*foldCase
+		outside, folded := highBits&^inside, low|lowBits*foldCase
 		brackets, closing := (folded+lowBits*(0x80-'{'))&outside, ((folded+lowBits*(0x80-'}'))&outside>>7)*lowBits>>56
-		if closing >= depth || slashes&(outside|slashes<<8|1<<63) != 0 {
+		if closing >= depth {
 			break
 		}
-		depth, inString = depth+(brackets>>7)*lowBits>>56-2*closing, ^uint64(int64(outside)>>63)
+		depth, inString = depth+(brackets>>7)*lowBits>>56-2*closing, uint64(int64(inside)>>63)
 	}
 	s.at, s.depth, s.inString = at, depth, inString
 }
+
+// openStrings has the high bit set where a string is open. Multiplying sums the quotes up to each byte, and an odd sum turns that around.
+func openStrings(quotes, inString uint64) uint64 { return (quotes>>7)*lowBits<<7 ^ inString }
 
 // valueEnd scans to where the brackets close. It gives 0 if the text ends first. It notices
 // where a record was cut off and another follows: by a line feed in a string, or a bracket where no value may begin.
