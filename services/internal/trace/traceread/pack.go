@@ -103,6 +103,11 @@ func (k *chunk) unpack(c *cursor, _ *record) (id string, problem error) {
 	if record[0] == packedLoose {
 		return "", k.decodeWire(&k.loose, bytesOf(record[1:]))
 	}
+	// Growing trace by trace would leave several times a chunk's spans as garbage.
+	const smallSpanBytes = 80
+	if from == 0 && cap(k.spans) < chunkBytes/smallSpanBytes {
+		k.spans = make([]contracts.Span, 0, chunkBytes/smallSpanBytes)
+	}
 	if err := k.decodeWire(&k.spans, bytesOf(record[1:])); err != nil || len(k.spans) == from {
 		return "", spanwire.ErrDamaged
 	}
@@ -115,14 +120,7 @@ func (k *chunk) unpack(c *cursor, _ *record) (id string, problem error) {
 	return "", nil
 }
 
-// smallSpanBytes is the encoded size of a span without attributes.
-const smallSpanBytes = 80
-
 func (a *arena) decodeWire(to *[]contracts.Span, data []byte) error {
-	// Growing record by record would leave several times a chunk's spans as garbage.
-	if cap(*to) == 0 {
-		*to = make([]contracts.Span, 0, chunkBytes/smallSpanBytes)
-	}
 	spans, err := spanwire.DecodeInto(*to, &a.attributes, data)
 	if err == nil {
 		*to = spans
