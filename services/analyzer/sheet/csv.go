@@ -13,11 +13,13 @@ type csvWriter struct {
 	out     *csv.Writer
 	columns []Column
 	line    []string
+	// integers are those in the line. A run's rows mostly repeat its time, which is slow to format.
+	integers []int64
 }
 
 // CSV leaves unknown cells empty, and keeps a spreadsheet from reading text as a formula.
 func CSV(w io.Writer, columns []Column) (Writer, error) {
-	c := &csvWriter{csv.NewWriter(w), columns, make([]string, len(columns))}
+	c := &csvWriter{csv.NewWriter(w), columns, make([]string, len(columns)), make([]int64, len(columns))}
 	for i, column := range columns {
 		c.line[i] = text.Cell(column.Name)
 	}
@@ -26,7 +28,9 @@ func CSV(w io.Writer, columns []Column) (Writer, error) {
 
 func (c *csvWriter) Write(row []Cell) error {
 	for i, cell := range row {
-		c.line[i] = cell.written(c.columns[i].Kind)
+		if cell.integer == 0 || cell.integer != c.integers[i] {
+			c.line[i], c.integers[i] = cell.written(c.columns[i].Kind), cell.integer
+		}
 	}
 	return c.out.Write(c.line)
 }
