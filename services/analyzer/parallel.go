@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/crossfit-bench/crossfit/services/internal/platform/bus"
 )
 
 // parallelQueries is how many of an answer's queries run at once.
@@ -13,7 +15,7 @@ func inParallel(ctx context.Context, count int, do func(ctx context.Context, i i
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelQueries)
 	for i := range count {
-		group.Go(func() error { return do(ctx, i) })
+		group.Go(func() error { return bus.Guarded(func() error { return do(ctx, i) }) })
 	}
 	return group.Wait()
 }

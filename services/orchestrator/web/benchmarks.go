@@ -10,6 +10,7 @@ import (
 
 	"github.com/crossfit-bench/crossfit/contracts"
 	"github.com/crossfit-bench/crossfit/dashboards"
+	"github.com/crossfit-bench/crossfit/services/internal/platform/bus"
 	"github.com/crossfit-bench/crossfit/services/internal/present"
 	"github.com/crossfit-bench/crossfit/services/internal/present/figure"
 )
@@ -73,9 +74,11 @@ func (s *Site) showBenchmark(v *visit, view benchmarkView) (err error) {
 	}
 	var drift contracts.Drift
 	var searching errgroup.Group
-	searching.Go(func() (err error) {
-		drift, err = s.o.Results.Drift(v.Context(), name)
-		return err
+	searching.Go(func() error {
+		return bus.Guarded(func() (err error) {
+			drift, err = s.o.Results.Drift(v.Context(), name)
+			return err
+		})
 	})
 	view.History, view.Pager, err = paged(v, func(limit, offset int) ([]contracts.HistoryEntry, error) {
 		return s.o.Results.History(v.Context(), name, limit, offset)
