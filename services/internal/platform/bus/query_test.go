@@ -43,6 +43,9 @@ func TestQuestionsAndAnswersArriveAsTheStandardLibraryWouldReadThem(t *testing.T
 	checkQuery(t, b, contracts.CleanUp)
 	checkQuery(t, b, contracts.AdmitKey)
 	checkQuery(t, b, contracts.CheckWith(contracts.Deployer))
+	checkQuery(t, b, contracts.RefreshMetrics)
+	checkQuery(t, b, contracts.ListServerErrors)
+	checkQuery(t, b, contracts.Query[contracts.ExportRequest, struct{}](contracts.Export)) // its answer is a file
 	checkQuery(t, b, report.Layout)
 }
 
