@@ -49,7 +49,7 @@ type Bus struct {
 	vault        jetstream.KeyValue
 	objects      jetstream.ObjectStore
 	objectStream jetstream.Stream
-	spool        spool
+	spool        *spool
 
 	bucketStreams sync.Map
 	// held has the keys of this process's leases.

@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -120,7 +119,7 @@ func (b *Bus) Objects(ctx context.Context) ([]jetstream.ObjectInfo, error) {
 // which would keep a whole block of the deleted content on the disk.
 func (b *Bus) DeleteObject(ctx context.Context, name string) error {
 	if path, spooled := b.spool.path(name); spooled {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		if err := b.spool.remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return spoolError(err)
 		}
 	}

@@ -47,7 +47,9 @@ func TestAnImportedFileOutlivesItsProcessOnlyWhileItIsNeeded(t *testing.T) {
 	b, stop = embeddedIn(t, dir)
 	defer stop()
 	require.NoError(t, b.PutObject(t.Context(), fresh, strings.NewReader("its run is yet to be created")))
-	require.NoError(t, os.Chtimes(filepath.Join(dir, "spool", "fresh"), time.Time{}, time.Now())) // a file's own clock is coarse
+	// A file system's clock may be coarse, or another machine's.
+	require.NoError(t, os.Chtimes(filepath.Join(dir, "spool", "fresh"), time.Time{}, time.Now().Add(-time.Hour)))
+	require.NoError(t, os.Chtimes(filepath.Join(dir, "spool", "unneeded"), time.Time{}, time.Now().Add(time.Hour)))
 	require.NoError(t, b.RemoveAbandoned(t.Context(), func(name string) bool { return name != needed }))
 
 	require.ElementsMatch(t, []string{needed, fresh}, objectNames(t, b))
